@@ -48,8 +48,7 @@ def _other_schemes() -> Iterator[tuple[str, str]]:
             yield f"bench-{board}-{scheme}", f"bench {flags} --size 384K --only {_SWEEPS}"
         yield f"linux-arty-{scheme}", f"bench {_LINUX} --mee {scheme} --memory 200M"
     yield "dma-ascon-tree", "bench --only dma --mee ascon-tree --size 512K"
-    for scheme in ("ascon-tree", "xts"):
-        yield f"studies-{scheme}", f"bench {_STUDIES} --mee {scheme}"
+    yield "studies-xts", f"bench {_STUDIES} --mee xts"
     words = f"bench {_STUDIES} --mee memenc --l2-size 0"
     yield "studies-memenc", words
     yield "studies-part-memenc", f"{words} --mee-size 1M --protect section"

@@ -20,7 +20,7 @@ def states(mee, folder):
 
 
 def test_every_bundled_result_has_its_command():
-    assert {path.stem for path in MEASURED.glob("*.json")} <= set(COMMANDS)
+    assert {path.stem for path in MEASURED.glob("*.json")} == set(COMMANDS)
 
 
 @pytest.mark.long

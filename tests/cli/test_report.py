@@ -43,7 +43,7 @@ def save(document, name="a.json"):
 def test_the_bundled_results_make_a_whole_page_that_needs_no_other_file(mee):
     assert mee("report", "--plot", "cost.png").status == 0
     page = Page()
-    assert len(page.titles) == 11
+    assert len(page.titles) == 12
     assert all(link.startswith(("#", "data:")) for link in page.links)
     assert not page.tags & {"script", "iframe"}
     assert [
@@ -57,7 +57,7 @@ def test_the_bundled_results_make_a_whole_page_that_needs_no_other_file(mee):
 
 
 def test_the_figures_are_the_files_and_a_users_text_stays_text(mee):
-    document, name = measured("studies-ascon-tree"), "<script>$\\x$ é.c"
+    document, name = measured("studies-ascon-cw-tree"), "<script>$\\x$ é.c"
     document["programs"][0] |= {"program": name, "overhead": 0.123}
     document["programs"][0]["scheme"]["cycles"] = 7_654_321
     document["board"] = "</h3><script>$\\x$"
