@@ -29,7 +29,7 @@ from mee.support.errors import UsageError
 from mee.support.files import check_outputs, write_json
 from mee.support.table import table_lines
 from mee.targets.flow.area import FAMILIES
-from mee.targets.flow.toolchain import YOWASP, tool
+from mee.targets.flow.toolchain import YOWASP, require_xilinx_yosys, tool
 from mee.targets.synth.asic import opensta
 from mee.targets.synth.board import is_routable, measure_soc
 from mee.targets.synth.fpga import engine_top
@@ -84,7 +84,9 @@ def run(arguments: argparse.Namespace) -> Status:
     _check(arguments, options, family)
     conditions = asic_conditions(arguments, options)
     with working("Finding the tools"):
-        programs = [_present(tool("yosys"))]  # Before a router is fetched.
+        programs = [_present(tool("yosys"))]
+        if family == "xc7":
+            require_xilinx_yosys()  # Before a router is fetched.
         programs += [_present(router_of(family))] if route else []
     systems = [options]
     if arguments.versus_plain:
