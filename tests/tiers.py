@@ -6,7 +6,7 @@ import re
 # Each costs a build of its own for a variant of what the others test, and `./run test` has a
 # quarter of an hour. They are found anywhere in a test's name.
 _EXTRA = (
-    r"[\[-](ascon-lanes|ascon-tree-16|(ascon-tree|maee|maee-tree|gcm-tree)-256)[]-]",
+    r"[\[-](ascon-lanes|ascon(-tree)?-(16|256)|(maee|maee-tree|gcm-tree)-256)[]-]",
     "entropy/test_engine_keys",
     r"test_conformance.*\[tec-",
     r"test_icarus.*\[(gated|32-to-64)]",
@@ -20,6 +20,11 @@ _EXTRA = (
     "test_the_monitor_sees_the_secret_only_without_the_link",
     "test_software_gcm_is_measured_beside_the_engine",
     "test_litexs_own_demo_boots_through_litex_term",
+    "test_the_bios_trains_dram_passes_its_memory_test",
+    "test_a_lost_write_fails_the_run",
+    "test_requests_outlast_the_time_out_while_there_is_no_key",
+    "test_cruise_(meets|counts)",
+    "test_nextpnr_routes_the_rings",
 )
 
 # By the start of a test's name under tests/.
