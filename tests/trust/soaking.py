@@ -243,6 +243,7 @@ class Soak:
         while not (cause := self._alarmed()) and bench.cycles < deadline:
             bench.tick(POLL_CYCLES)
         assert cause or not bench.tally.fetched, f"a missed {verb} of {places}"
+        assert cause or not bench.tally.excused, "an error with no alarm"
         if cause:
             self._check_alarm(Cause(cause), target, line)
             bench.tick(rng.randrange(100))
@@ -260,7 +261,7 @@ class Soak:
     def _check_alarm(self, cause, target, line):
         bench = self.bench
         assert cause in CAUSES[target], f"a false alarm: {cause.name} for a {target}"
-        if target == "line":
+        if cause == Cause.LINE:
             assert bench.register("fault_address") == line * self.layout.line_bytes
         assert bench.halted or (self.layout.config.on_tamper, cause) == ("report", Cause.LINE)
 
@@ -268,7 +269,7 @@ class Soak:
         bench, rng, layout = self.bench, self.rng, self.layout
         chunks, (level, position) = [layout.extents(*place) for place in places], places[0]
         if verb == "drop":
-            bench.watch(chunks[0])
+            bench.watch(places)
             bench.freeze(*chain(*chunks))
             self._store_anew(window, chunks)
             bench.freeze()
@@ -278,7 +279,7 @@ class Soak:
             self._store_anew(window, chunks)
         if rng.random() < 0.5:  # The line is cached again, so its write-back races its next fetch.
             self._dwell(window)
-        bench.watch(chunks[0])
+        bench.watch(places)
         if verb == "flip":
             byte, bit = rng.randrange(layout.chunk_bytes), rng.randrange(8)
             flip(bench, position, level=level, byte=byte, bit=bit)

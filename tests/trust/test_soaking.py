@@ -1,6 +1,7 @@
 """A moment of the soak, and that each of its checks can fail."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -87,24 +88,47 @@ def test_an_error_with_no_alteration_is_found(run, bench):
         bench.tick(5000)
 
 
+@pytest.mark.parametrize("attacked", [0, 100])
+def test_only_the_attacked_line_may_give_errors(run, bench, attacked):
+    written(bench)
+    bench.watch([(0, attacked)])
+    bench.dram[byte_offsets(RIG.layout, 0, 0)[0]] ^= 1
+    bench.visit([range(128)])
+    found = pytest.raises(AssertionError, match="an error with no cause")
+    with found if attacked else nullcontext():
+        bench.tick(600)
+    assert bench.tally.excused == (not attacked)
+
+
+def test_an_error_with_no_alarm_is_found(run, bench):
+    def alter(verb, window, places):
+        bench.watch()
+        bench.truth[RIG.layout.extents(*places[0])[0].start] ^= 1
+        bench.tally.excused = 1
+
+    run.alter = alter
+    with pytest.raises(AssertionError, match="an error with no alarm"):
+        run.attack("flip", "line")
+
+
 def test_a_halt_with_no_alteration_is_found(run, bench):
     bench["alarm"] = 1
     with pytest.raises(AssertionError, match="a false alarm: ALARM"):
         run.roam(1000)
 
 
-def test_an_alteration_that_passes_is_found(run, bench):
+@pytest.mark.parametrize("target", ["line", "path"])
+def test_an_alteration_that_passes_is_found(run, bench, target):
     """DRAM stays sound, and the record of what the engine stored is altered in its place."""
 
     def alter(verb, window, places):
-        extents = RIG.layout.extents(*places[0])
-        bench.watch(extents)
-        bench.truth[extents[0].start] ^= 1
+        bench.watch(places)
+        bench.truth[RIG.layout.extents(*places[-1])[0].start] ^= 1
 
     run.alter = alter
     with pytest.raises(AssertionError, match="a missed flip"):
         for _ in range(5):
-            run.attack("flip", "line")
+            run.attack("flip", target)
 
 
 def test_a_hang_is_found(run, bench):

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 constexpr unsigned MASTERS = 7, EVENTS = 7, BLOCK_BYTES = 256, NEAR_BYTES = 64, PAGE_BYTES = 4096;
-constexpr uint16_t UNWRITTEN = 0, WRITTEN = 0x100, UNSURE = 0x200;  // Or-ed with a shadow's byte.
+constexpr uint16_t WRITTEN = 0x100, OR_ZERO = 0x200;  // Or-ed with a shadow's byte.
 
 // A port of any width. One that a bus does not have takes nothing and reads as zero.
 struct Field {
@@ -53,7 +53,12 @@ struct Master {
     bool streaming = false;
 };
 
-// These two are shared with Python.
+// These three are shared with Python.
+struct Watched {
+    Bench::Span span;  // Of a chunk.
+    uint64_t witness;  // A word of DRAM that only a fetch of that chunk reads.
+};
+
 struct Manner {
     uint64_t depth[MASTERS];   // The most operations that each has open.
     uint64_t pauses[MASTERS];  // How often in 256 each of its channels pauses.
@@ -64,7 +69,8 @@ struct Manner {
 struct Tally {
     uint64_t operations[MASTERS], refused, abandoned, written_bytes_read, events[EVENTS];
     uint64_t exposed;  // DRAM has given the engine a byte that it did not store.
-    uint64_t fetched;  // It has given it the whole of the watched chunk, with such a byte.
+    uint64_t fetched;  // It has given it the whole of a watched chunk, with such a byte.
+    uint64_t excused;  // The attacked line has given an error while the engine ran on.
     char failure[200];
 };
 
@@ -72,11 +78,14 @@ struct Traffic : Bench {
     Master masters[MASTERS];
     Manner manner{};
     Tally tally{};
-    std::vector<Span> windows, cut, watched;
+    std::vector<Span> windows;
+    std::vector<Watched> watched;
+    Span attacked{};                            // A line, as the masters address it.
+    std::unordered_map<uint64_t, uint8_t> cut;  // The bytes of writes that the key's end met.
     std::unordered_map<uint64_t, std::array<uint16_t, BLOCK_BYTES>> shadow;
     uint8_t *truth = nullptr;  // DRAM as the engine left it.
     uint64_t zero_bytes = 0;   // Below this offset, unwritten memory is zero.
-    uint64_t patience = 0, state = 0, witness = 0, grace = 0;
+    uint64_t patience = 0, state = 0, grace = 0;
     bool reports = false, halted = false, ending = true;
 
     Traffic() {
@@ -161,11 +170,16 @@ struct Traffic : Bench {
 
     // What they are told. A native port's only error is zeros.
 
-    bool may_fail() const { return halted || ending || (reports && tally.exposed); }
+    bool may_fail(const Operation &op) {
+        if (halted || ending) return true;
+        const bool reported = reports && tally.exposed && op.offset < attacked.to && attacked.from < op.end;
+        tally.excused |= reported;
+        return reported;
+    }
 
     void take_error(Master &m, Operation &op) {
         op.failed = true;
-        if (!may_fail()) fail(m, "an error with no cause", op.answered);
+        if (!may_fail(op)) fail(m, "an error with no cause", op.answered);
     }
 
     void take_word(Master &m, Operation &op) {
@@ -174,11 +188,11 @@ struct Traffic : Bench {
         if (error) take_error(m, op);
         for (size_t i = 0; i < m.word; i++) {
             const uint8_t byte = m.rdata.at[i];
-            const bool known = cell[i] & WRITTEN ? zeroed || !ending : zeroed && cell[i] == UNWRITTEN;
+            const bool known = cell[i] & WRITTEN ? zeroed || !ending : zeroed;
             const bool barred = error || (op.late && !ending);
-            if (barred ? !byte : !known || byte == uint8_t(cell[i])) {
+            if (barred ? !byte : !known || byte == uint8_t(cell[i]) || (!byte && cell[i] & OR_ZERO)) {
                 tally.written_bytes_read += !barred && known && cell[i] & WRITTEN;
-            } else if (!byte && (ending || (!m.error.size && may_fail()))) {
+            } else if (!byte && (ending || (!m.error.size && may_fail(op)))) {
                 op.failed = true;
             } else {
                 fail(m, "a wrong byte", op.answered + i);
@@ -279,8 +293,8 @@ struct Traffic : Bench {
         if (top.dram_rdata_valid) {
             tally.exposed |= differs({offset, offset + BEAT_BYTES});
             if (grace) grace--;
-            else if (offset == witness)
-                for (Span span : watched) tally.fetched |= differs(span);
+            else
+                for (const Watched &each : watched) tally.fetched |= offset == each.witness && differs(each.span);
             return;
         }
         for (size_t i = 0; i < BEAT_BYTES; i++)
@@ -333,12 +347,13 @@ EXPORT void traffic_visit(Traffic *t, const Bench::Span *windows, uint64_t count
     for (Master &m : t->masters) m.window = {};
 }
 
-// `witness` is a word of DRAM that only a fetch of this chunk reads. One may be under way already,
-// and have passed the altered byte, so the next `grace` words do not count.
-EXPORT void traffic_watch(Traffic *t, const Bench::Span *spans, uint64_t count, uint64_t witness, uint64_t grace) {
+// A fetch may be under way already, and have passed the altered byte, so the next `grace` words do
+// not count.
+EXPORT void traffic_watch(Traffic *t, const Watched *spans, uint64_t count, uint64_t grace, uint64_t from,
+                          uint64_t to) {
     t->watched.assign(spans, spans + count);
-    t->witness = witness, t->grace = grace;
-    t->tally.exposed = t->tally.fetched = 0;
+    t->grace = grace, t->attacked = {from, to};
+    t->tally.exposed = t->tally.fetched = t->tally.excused = 0;
 }
 
 // The key is about to go. What is open may fail, or take effect under either key.
@@ -346,7 +361,8 @@ EXPORT void traffic_end_life(Traffic *t) {
     t->ending = true;
     for (const Master &m : t->masters)
         for (const Operation &op : m.open)
-            if (op.write) t->cut.push_back({op.offset, op.end});
+            for (uint64_t at = op.offset; op.write && at < op.end; at++)
+                if (op.enables >> at % m.word & 1) t->cut[at] = uint8_t(*t->cells(at));
 }
 
 EXPORT void traffic_drain(Traffic *t) {
@@ -358,8 +374,7 @@ EXPORT void traffic_drain(Traffic *t) {
 // Call it with a key in place, and drained.
 EXPORT void traffic_begin_life(Traffic *t) {
     t->shadow.clear();
-    for (Bench::Span span : t->cut)
-        for (uint64_t at = span.from; at < span.to; at++) *t->cells(at) = UNSURE;
+    for (const auto &byte : t->cut) *t->cells(byte.first) = OR_ZERO | byte.second;
     t->cut.clear();
     t->halted = t->ending = false;
 }

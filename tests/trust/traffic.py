@@ -22,12 +22,13 @@ class _Tally(ctypes.Structure):
         ("events", ctypes.c_uint64 * len(EVENTS)),
         ("exposed", ctypes.c_uint64),
         ("fetched", ctypes.c_uint64),
+        ("excused", ctypes.c_uint64),
         ("failure", ctypes.c_char * 200),
     )
 
 
-def _packed(spans):
-    return b"".join(struct.pack("<2Q", span.start, span.stop) for span in spans), len(spans)
+def _packed(rows):
+    return b"".join(struct.pack(f"<{len(row)}Q", *row) for row in rows), len(rows)
 
 
 class TrafficBench(EngineTestbench):
@@ -61,18 +62,23 @@ class TrafficBench(EngineTestbench):
 
     def visit(self, windows):
         """The masters keep to these ranges, which start and end on multiples of 128."""
-        self.call("traffic_visit", *_packed(windows))
+        self.call("traffic_visit", *_packed([(each.start, each.stop) for each in windows]))
 
-    def watch(self, extents=()):
-        """Forgets what was exposed. `tally.fetched` then tells of a fetch of this chunk, altered.
+    def watch(self, places=()):
+        """Forgets what was exposed. `tally.fetched` then tells of an altered fetch of these chunks.
 
-        It stays zero if the chunk is so short that it has no word of DRAM to itself.
+        It stays zero for a chunk so short that it has no word of DRAM to itself. Under `report`,
+        a line among them may give errors, and `tally.excused` tells of those.
         """
-        word, size = self.port_bytes, sum(each.stop - each.start for each in extents)
-        starts = (-(-each.start // word) * word for each in extents)
-        own = [at for at, each in zip(starts, extents, strict=True) if at + word <= each.stop]
-        spans = _packed(extents if own else ())
-        self.call("traffic_watch", *spans, own[0] if own else 0, size // word + 2)
+        layout, word, spans, line = self.layout, self.port_bytes, [], (0, 0)
+        for level, position in places:
+            extents = layout.extents(level, position)
+            starts = (-(-each.start // word) * word for each in extents)
+            own = [at for at, each in zip(starts, extents, strict=True) if at + word <= each.stop]
+            spans += [(each.start, each.stop, own[0]) for each in extents if own]
+            if level == 0:
+                line = position * layout.line_bytes, (position + 1) * layout.line_bytes
+        self.call("traffic_watch", *_packed(spans), layout.chunk_bytes // word + 2, *line)
 
     def end_life(self):
         self.call("traffic_end_life")
