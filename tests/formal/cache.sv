@@ -54,6 +54,7 @@ always @* begin
     if (valid) refused_beyond_memory: assert (word_refused == address >> 1 >= LINES);
     if (cmd_valid && cmd_op != FLUSH) lines_are_in_memory: assert (cmd_line < LINES);
     if (has_its_turn && acting_line >= LINES) fenced_request_ends: assert (done && !storing
+        && word_rdata_valid == (attempt_read[0] && !attempt_hint[0])
         && (!word_rdata_valid || word_rdata_error && word_rdata_data == 0));
     if (lone_fenced_read[1]) fenced_read_is_answered: assert (word_rdata_valid && word_rdata_error);
     if (announced) announces_what_it_named: assert (looked_ahead && ahead < LINES);

@@ -34,7 +34,7 @@ localparam MARK = 63;
 wire [127:0] any_beat;
 wire [63:0] any_change;
 wire next_is_forged, any_error;
-reg forged = 0, is_last = 0, marked = 0;
+reg forged, is_last = 0, marked = 0;  // The first chunk may be forged too.
 wire [63:0] tag = opened_nonce[63:0] ^ fetched_hash ^ (forged ? any_change : 0);
 assign chunk_rdata_data = fetched_beat != TAG ? {any_beat[127:MARK+1], forged, any_beat[MARK-1:0]}
     : opened_nonce[64] ? {tag, any_beat[63:0]} : {any_beat[127:64], tag};

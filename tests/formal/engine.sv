@@ -24,7 +24,8 @@ wire fails = running && (line_failed || node_failed || exhausted);
 wire is_fenced = valid && cmd_ready && !hint && address >= usable_words;
 reg [2:0] failed_lines = 0;
 reg must_halt = 0, must_record = 0, was_halted = 0, was_running = 0, drew = 0, keeps_record = 0;
-reg [1:0] must_interrupt = 0, must_tell = 0, lost_a_write = 0;
+reg must_stop = 0;
+reg [1:0] must_interrupt = 0, must_tell = 0, lost_a_write = 0, alarmed = 0;
 reg [35:0] record = 0;
 reg [127:0] last_key = 0;
 wire is_fatal = fails && (!REPORTS || node_failed || exhausted || failed_lines == LIMIT - 1);
@@ -32,18 +33,21 @@ wire is_fatal = fails && (!REPORTS || node_failed || exhausted || failed_lines =
 always @(posedge sys_clk) begin
     failed_lines <= running && !sys_rst ? failed_lines + line_failed : 0;
     must_halt <= (is_fatal || halted || !REPORTS && lost_a_write[1] && running) && !restarts;
+    alarmed <= {alarmed, alarm};
+    must_stop <= (alarmed[1] || upset || testing && test_done && !test_right) && !sys_rst;
     {was_halted, was_running, last_key} <= {halted, running, key};
     drew <= !running && !in_wipe && (drew || entropy_valid && entropy_ready);
     must_record <= fails || lost_a_write[1] && running;
     keeps_record <= cause != 0 && !clear_fault;
     record <= {cause, offset};
-    must_interrupt <= sys_rst ? 0 : {must_interrupt, fails};
+    must_interrupt <= sys_rst ? 0 : {must_interrupt, fails || lost_a_write[1] && running};
     must_tell <= sys_rst ? 0 : {must_tell, is_fenced};
     lost_a_write <= sys_rst ? 0 : {lost_a_write[0] && running, is_fenced && we && running};
 end
 
 always @* begin
     if (must_halt) halts_and_stays_halted: assert (halted);
+    if (must_stop) stops_in_any_state: assert (halted);
     if (halted) cpu_is_held: assert (cpu_reset && !running && refused);
     if (!running) nothing_leaves: assert (rdata_data == 0 && rdata_error && !dram_cmd_valid);
     if (halted && was_halted) key_is_wiped: assert (key == 0);
@@ -60,6 +64,7 @@ always @* begin
 
     halts_on_a_line: cover (is_fatal && !node_failed && !exhausted && !restarts);
     halts_on_a_node: cover (halted && cause == 2);
+    halts_on_the_alarm: cover (must_stop && cause == 9);
     wiped_in_a_halt: cover (halted && cause == 1 && &is_wiped);
     runs_again_with_the_record: cover (running && !was_running && cause == 1);
     write_is_refused: cover (lost_a_write[1]);

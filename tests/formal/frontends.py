@@ -37,7 +37,7 @@ def axi_reads(fault, *, width):
     module, bus, port, _ = _axi(width)
     design = _frontend(module, port, fault)
     design.take(bus, "ar.valid ar.addr ar.len ar.size ar.burst ar.id r.ready")
-    design.take(port, "halted wiping")
+    design.take(port, "halted wiping key_ended")
     design.show(bus, "ar.ready r.valid r.id r.resp r.last r.data")
     return design.verilog()
 
@@ -46,7 +46,8 @@ def axi_writes(fault):
     module, bus, reads, port = _axi(32)
     design = _frontend(module, port, fault)
     design.take(bus, "aw.valid aw.addr aw.len aw.size aw.burst aw.id w.valid b.ready")
-    design.take(reads, "halted")
+    design.take(reads, "halted key_ended")
+    design.take(port, "wiping")
     design.show(bus, "aw.ready w.ready b.valid b.id b.resp")
     return design.verilog()
 

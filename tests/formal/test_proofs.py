@@ -14,9 +14,9 @@ def _first(faults):
 
 
 PROOFS = {
-    "engine-halt": Proof(engine.engine, "engine", induction(3), engine.HALT_FAULTS, {"reports": 0}),
+    "engine-halt": Proof(engine.engine, "engine", induction(4), engine.HALT_FAULTS, {"reports": 0}),
     "engine-report": Proof(
-        engine.engine, "engine", induction(3), engine.REPORT_FAULTS, {"reports": 1}
+        engine.engine, "engine", induction(4), engine.REPORT_FAULTS, {"reports": 1}
     ),
     "cache-halt": Proof(cache.cache, "cache", induction(5), cache.FAULTS, {"reports": 0}),
     "cache-report": Proof(cache.cache, "cache", induction(5), _first(cache.FAULTS), {"reports": 1}),

@@ -50,7 +50,8 @@ def tree(fault, *, height, beat_words):
     design.take(above, "cmd.valid cmd.op cmd.line wdata.valid wdata.data rdata.ready", "above_")
     design.take(above, "ahead.valid ahead.line announced", root_index=tree.root_index)
     design.take(below, "cmd.ready wdata.ready rdata.valid rdata.data rdata.error rdata.last")
-    design.show(above, "cmd.ready rdata.valid rdata.last rdata.error rdata.data", "above_")
+    design.show(above, "cmd.ready wdata.ready", "above_")
+    design.show(above, "rdata.valid rdata.last rdata.error rdata.data", "above_")
     design.show(below, "cmd.valid cmd.op cmd.line cmd.counter cmd.early cmd.late")
     design.show(below, "wdata.valid wdata.data rdata.ready", lead=getattr(below.cmd, "lead", C(0)))
     design.show(tree, "job.valid job.ready job.op job.own job.blank job.late job.line")
@@ -113,6 +114,10 @@ TREE_FAULTS = {
     "seals poison as a line": (
         "does_what_was_asked",
         lambda tree: If(_in(tree, "WRITE_LINE"), tree.job.op.eq(Op.WRITE)),
+    ),
+    "drops the cache's beats": (
+        "seals_the_caches_beats",
+        lambda tree: tree.above.wdata.ready.eq(1),
     ),
     "seals a failed sibling as sound": (
         "failed_sibling_is_poisoned",

@@ -46,6 +46,8 @@ queue #(NOTE) reads (
     opened && rdata_last, opening, to_open
 );
 queue #(HEIGHT + 1) writes (sys_clk, seals, is_watched, sealed && &sealed_beats, sealing, to_seal);
+wire [1:0] owned, seals_its_own;
+queue #(1) owners (sys_clk, seals, job_own, sealed && &sealed_beats, owned, seals_its_own);
 
 // Any chunk may hold anything, and may fail. The one limit is the ideal MAC: under the counter that
 // it was last sealed with, a watched node passes only if it holds what was sealed.
@@ -124,7 +126,14 @@ always @(posedge sys_clk) begin
 end
 
 wire passes_up = above_rdata_valid && above_rdata_ready;
+wire passes_down = above_wdata_valid && above_wdata_ready;
+reg [$clog2(BEATS)-1:0] beats_up = 0;
+always @(posedge sys_clk) if (passes_up) beats_up <= beats_up + 1;
+
 always @* begin
+    seals_the_caches_beats: assert (passes_down == (sealed && !seals_its_own[0])
+        && (!passes_down || owned[0] && wdata_data == above_wdata_data));
+    if (passes_up) line_has_all_its_beats: assert (above_rdata_last == &beats_up);
     if (above_rdata_valid) no_beat_under_an_old_counter: assert (!opened_stale);
     if (passes_up) cache_gets_a_line_or_zeros: assert (gets_zeros
         ? above_rdata_data == 0 && !above_rdata_error && !(opened && opened_node)
@@ -144,5 +153,6 @@ always @* begin
     dirty_node_is_evicted: cover (seals && is_watched[1] && in_write_back && !sweeping);
     dirty_node_is_flushed: cover (seals && is_watched[1] && sweeping);
     forged_counter_opens_a_line: cover (opens && is_watched[0] && !is_latest[0]);
+    line_waits_for_a_node: cover (above_wdata_valid && sealed && owned[1] && seals_its_own == 1);
     sibling_is_poisoned: cover (seals && job_own && cmd_op == POISON);
 end

@@ -125,6 +125,8 @@ always @* begin
         == (in_receive_node ? beat : in_receive_sibling ? buffer_tail : 0));
     lemma_writes: assert (sealing == (1 << writes_level) - 1 && sealed_beats == written_beats
         && (writes_level != 0 || written_beats == 0));
+    lemma_owners: assert (owned == sealing && seals_its_own == own_write);
+    lemma_beats_up: assert (beats_up == (is_own[0] ? 0 : read_beats));
     lemma_buffer: assert (buffer_head == (own_write[0] ? written_beats : 0)
         && buffer_level + buffer_head
         == BEATS * (own_write[0] + own_write[1] + &copied) + buffer_tail);
