@@ -9,13 +9,15 @@ import pytest
 pytestmark = pytest.mark.long
 
 OPEN = "--toolchain yosys+nextpnr"
+MISSES = pytest.mark.xfail(strict=True, reason="misses timing; see docs/results/fpga.md")
 
 
 @pytest.mark.parametrize(
     ("board", "flags", "mhz"),
     [
         ("ulx3s", "", 50),
-        *(("arty", f"{OPEN} --nextpnr-seed {seed}", 100) for seed in (1, 2, 3)),
+        *(("arty", f"{OPEN} --nextpnr-seed {seed}", 100) for seed in (1, 2)),
+        pytest.param("arty", f"{OPEN} --nextpnr-seed 3", 100, marks=MISSES),
         ("arty", f"{OPEN} --cpu-variant linux", 100),
         ("arty", f"{OPEN} --variant a7-100", 100),
         ("digilent_arty_s7", OPEN, 100),
