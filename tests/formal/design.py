@@ -15,11 +15,11 @@ from mee.hdl.wiping import memories
 
 
 class Design(LiteXModule):
-    """A finished module. The statements that `fault` gives come last, and override its own."""
+    """A finished module. The statements that `fault` gives override its own, and its inputs."""
 
     def __init__(self, module, fault):
         self._fragment += module.get_fragment()
-        self.comb += fault(module)
+        self._fault = fault(module)
         self._inputs, self._outputs = {}, {}
 
     def take(self, record=None, names="", prefix="", **signals):
@@ -74,6 +74,7 @@ class Design(LiteXModule):
         for name, signal in self._inputs.items():
             ports[name] = Signal(len(signal))
             self.comb += signal.eq(ports[name])
+        self.comb += self._fault
         return to_verilog(self, ports)
 
 

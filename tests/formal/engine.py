@@ -40,15 +40,13 @@ def engine(fault, *, reports):
         top.engine = engine = Engine(layout=layout, dram=dram)
     port, manager = engine.word_port(), engine.key_manager
     top.bank = csr_bus.CSRBank(engine.get_csrs(), bus=csr_bus.Interface(data_width=32))
-    alarm = Signal()  # An input overrides even a fault, so one that cuts this wire needs both ends.
-    top.comb += engine.alarm.eq(alarm)
     design, address = Design(top, lambda _: fault(engine)), Signal(8)
     for ram in rams(design):
         design.forget(ram)
     design.take(port.cmd, "valid we hint stream address sel data", any_word=address)
     design.take(dram, "cmd.ready wdata.ready rdata.valid rdata.data", "dram_")
     design.take(top.bank.bus, "adr we dat_w", "csr_")
-    design.take(engine, "entropy.valid entropy.data restart", alarm=alarm)
+    design.take(engine, "entropy.valid entropy.data restart alarm")
     design.take(manager, "test_done test_right upset")
     design.take(engine.protection.freshness.alarm, "line_failed node_failed exhausted line")
     design.show(port, "cmd.ready refused rdata.valid rdata.error rdata.data")

@@ -28,19 +28,20 @@ reg must_stop = 0;
 reg [1:0] must_interrupt = 0, must_tell = 0, lost_a_write = 0, alarmed = 0;
 reg [35:0] record = 0;
 reg [127:0] last_key = 0;
+wire drops_a_write = lost_a_write[1] && running;
 wire is_fatal = fails && (!REPORTS || node_failed || exhausted || failed_lines == LIMIT - 1);
 
 always @(posedge sys_clk) begin
     failed_lines <= running && !sys_rst ? failed_lines + line_failed : 0;
-    must_halt <= (is_fatal || halted || !REPORTS && lost_a_write[1] && running) && !restarts;
+    must_halt <= (is_fatal || halted || !REPORTS && drops_a_write) && !restarts;
     alarmed <= {alarmed, alarm};
     must_stop <= (alarmed[1] || upset || testing && test_done && !test_right) && !sys_rst;
     {was_halted, was_running, last_key} <= {halted, running, key};
     drew <= !running && !in_wipe && (drew || entropy_valid && entropy_ready);
-    must_record <= fails || lost_a_write[1] && running;
+    must_record <= fails || drops_a_write;
     keeps_record <= cause != 0 && !clear_fault;
     record <= {cause, offset};
-    must_interrupt <= sys_rst ? 0 : {must_interrupt, fails || lost_a_write[1] && running};
+    must_interrupt <= sys_rst ? 0 : {must_interrupt, fails || drops_a_write};
     must_tell <= sys_rst ? 0 : {must_tell, is_fenced};
     lost_a_write <= sys_rst ? 0 : {lost_a_write[0] && running, is_fenced && we && running};
 end
